@@ -2,8 +2,9 @@
 
 use super::registers::Registers;
 use crate::kernel::{Access, Atomic};
-use crate::lanes::{Mask, WARP, each, for_each};
+use crate::lanes::{Mask, WARP, each, for_each, ones};
 use crate::memory::{Storage, Value};
+use crate::ptx::Type;
 
 /// Where in a storage each lane's bytes start.
 pub type Offsets = [usize; WARP];
@@ -41,34 +42,81 @@ pub fn transfer(
     if let Some(atomic) = &access.atomic {
         return update(access, atomic, lanes, registers, storage, offsets);
     }
-    let (element, mut changed) = (access.element, false);
-    let (mask, size) = (element.mask(), element.bytes() as usize);
-    for (index, &slot) in access.operands.iter().enumerate() {
-        let (values, tainted) = (registers.lanes(slot), registers.tainted(slot));
-        let at = |lane| offsets[lane] + index * size;
+    load(access, lanes, registers, storage, offsets);
+    store(access, lanes, registers, storage, offsets)
+}
+
+/// The elements of a vector that share a word move together. For each such group, this gives its
+/// first byte within the vector and the mask of its bits.
+#[inline(always)]
+fn by_word<T>(element: Type, elements: &[T]) -> impl Iterator<Item = (usize, u64, &[T])> {
+    let bits = element.bytes() * 8;
+    let groups = elements.chunks((u64::BITS / bits) as usize).enumerate();
+    groups.map(move |(word, group)| (word * 8, ones(bits * group.len() as u32), group))
+}
+
+#[inline(always)]
+fn load(
+    access: &Access,
+    lanes: Mask,
+    registers: &mut Registers,
+    storage: &impl Storage,
+    offsets: &Offsets,
+) {
+    let (element, mask) = (access.element, access.element.mask());
+    for (start, group_mask, group) in by_word(element, &access.results) {
+        let (mut bits, mut unwritten) = ([0; WARP], [0; WARP]);
         for_each(
-            lanes & !tainted,
+            lanes,
             #[inline(always)]
-            |lane| changed |= storage.write(at(lane), mask, Value::written(values[lane])),
+            |lane| {
+                let value = storage.read(offsets[lane] + start, group_mask);
+                (bits[lane], unwritten[lane]) = (value.bits, value.unwritten);
+            },
         );
-        for lane in each(lanes & tainted) {
-            changed |= storage.write(at(lane), mask, registers.get(slot, lane));
-        }
-    }
-    for (index, &(register, width)) in access.results.iter().enumerate() {
-        let at = |lane| offsets[lane] + index * size;
-        if element.sign() == 0 {
+        let (bits, unwritten) = (&bits, &unwritten);
+        for (index, &(register, width)) in group.iter().enumerate() {
+            let shift = index as u32 * element.bytes() * 8;
+            let part = move |word: u64| element.extend(word >> shift & mask) & width;
             registers.fill(
                 register,
                 lanes,
                 #[inline(always)]
-                |lane| storage.read(at(lane), mask),
+                move |lane| Value { bits: bits[lane], unwritten: unwritten[lane] }.map(part),
             );
-        } else {
-            registers.fill(register, lanes, |lane| {
-                storage.read(at(lane), mask).map(|bits| element.extend(bits) & width)
-            });
         }
+    }
+}
+
+/// Says whether memory changed.
+#[inline(always)]
+fn store(
+    access: &Access,
+    lanes: Mask,
+    registers: &Registers,
+    storage: &mut impl Storage,
+    offsets: &Offsets,
+) -> bool {
+    let (element, mask, mut changed) = (access.element, access.element.mask(), false);
+    for (start, group_mask, group) in by_word(element, &access.operands) {
+        let (mut bits, mut unwritten) = ([0; WARP], [0; WARP]);
+        for (index, &slot) in group.iter().enumerate() {
+            let shift = index as u32 * element.bytes() * 8;
+            for (word, value) in bits.iter_mut().zip(registers.lanes(slot)) {
+                *word |= (value & mask) << shift;
+            }
+            for lane in each(lanes & registers.tainted(slot)) {
+                unwritten[lane] |= (registers.get(slot, lane).unwritten & mask) << shift;
+            }
+        }
+        for_each(
+            lanes,
+            #[inline(always)]
+            |lane| {
+                let value = Value { bits: bits[lane], unwritten: unwritten[lane] };
+                changed |= storage.write(offsets[lane] + start, group_mask, value);
+            },
+        );
     }
     changed
 }

@@ -10,7 +10,7 @@ mod sync;
 
 use knowledge::Graph;
 use rustc_hash::FxHashMap;
-use shadow::{Page, Role, Shadow};
+use shadow::{Claim, Page, Role, Shadow};
 use sync::{Publications, WarpOrder};
 
 use crate::kernel::{Action, Effect, Ordering, Pc, Scope};
@@ -148,13 +148,14 @@ impl History {
             barrier: block.barrier,
             order,
         };
-        for lane in each(request.lanes) {
+        let offset = |lane: usize| (request.addresses[lane] - request.base) as usize;
+        let first_stamp = time * WARP as Stamp;
+        let claim = Claim { role: Role::of(effect), horizon: observer.horizon, first_stamp };
+        for lane in each(shadow.claim(request, claim)) {
             observer.thread.lane = lane;
-            let (page, cells) =
-                shadow.cells((request.addresses[lane] - request.base) as usize, request.bytes);
+            let (page, cells) = shadow.cells(offset(lane), request.bytes);
             for cell in cells {
-                if let Err(stamp) = observer.visit(page, cell, time * WARP as Stamp + lane as Stamp)
-                {
+                if let Err(stamp) = observer.visit(page, cell, first_stamp + lane as Stamp) {
                     let (other, event) = observer.identify(stamp);
                     return Err(Race {
                         lane,
@@ -198,11 +199,7 @@ impl Observer<'_> {
         } else {
             self.check(page, cell, Role::Read)?;
             self.check(page, cell, Role::RivalRead)?;
-            Some(if self.event.effect.ordering.is_strong() {
-                Role::StrongWrite
-            } else {
-                Role::WeakWrite
-            })
+            Some(Role::of(self.event.effect))
         };
         if role == Some(Role::WeakWrite) {
             // Whatever does not race with this write follows it, and so all that came before.
