@@ -18,7 +18,7 @@ use self::manifest::Manifest;
 use crate::kernel_crate::{KERNEL_CRATES, KernelCrate};
 use crate::workspace;
 
-/// The most PTX that one crate may hold.
+/// The most PTX that may be committed, built in and for tests together.
 const BUDGET_BYTES: usize = 8_000_000;
 
 /// Where rust-cuda's PTX goes, in a folder for each kernel crate.
@@ -70,6 +70,10 @@ pub fn run(options: &Options) -> Result<()> {
             problems.extend(publish(krate, &kernels, &source_hash, options)?);
         }
     }
+    let bytes: usize = built.iter().map(|(_, kernel)| kernel.ptx.len()).sum();
+    if bytes > BUDGET_BYTES {
+        problems.push(format!("the PTX takes {bytes} bytes, over its budget of {BUDGET_BYTES}"));
+    }
     for problem in &problems {
         eprintln!("{}: {problem}", if options.check { "error" } else { "warning" });
     }
@@ -106,9 +110,6 @@ fn publish(
         files.insert(kernel.file_name(), kernel.ptx.clone());
     }
     let bytes: usize = files.values().map(String::len).sum();
-    if bytes > BUDGET_BYTES {
-        problems.push(format!("{title} holds {bytes} bytes, over its budget of {BUDGET_BYTES}"));
-    }
     files.insert(manifest::FILE_NAME.to_owned(), manifest.to_string());
 
     let changed = folder::differences(&on_disk, &files);

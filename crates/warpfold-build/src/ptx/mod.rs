@@ -3,6 +3,7 @@
 mod item;
 mod names;
 mod peephole;
+mod registers;
 #[cfg(test)]
 mod tests;
 
@@ -67,7 +68,7 @@ fn extract(module: &Module, symbols: &HashMap<&str, &Item>, entry: &Item) -> Res
         if item.kind() == Kind::Entry {
             lines.extend(launch_bounds(item)?);
         }
-        lines.extend(peephole::simplify(&item.body));
+        lines.extend(registers::share(&item.head, &peephole::simplify(&item.body)));
     }
     Ok(Kernel { name, ptx: names::shorten(&lines, &items) })
 }

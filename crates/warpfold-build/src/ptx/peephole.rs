@@ -10,7 +10,7 @@ use super::names::words;
 
 /// Rewrites a function's body, which has one statement a line.
 pub(super) fn simplify(body: &[String]) -> Vec<String> {
-    [invert_branch, fold_offset, guard]
+    [invert_branch, fold_offset, guard, sink_low_half]
         .into_iter()
         .fold(body.to_vec(), |body, rule| apply(&body, rule))
 }
@@ -82,6 +82,14 @@ fn guard(lines: &[String], uses: &Uses) -> Option<(Vec<String>, usize)> {
         .then(|| (guarded.chain(label_if_needed(target, uses)).collect(), skipped.len() + 2))
 }
 
+/// `{ .reg .b32 tmp; mov.b64 {tmp,high},x; }` becomes `mov.b64 {_,high},x;`.
+fn sink_low_half(lines: &[String], _: &Uses) -> Option<(Vec<String>, usize)> {
+    let [open, declaration, split, close, ..] = lines else { return None };
+    let is_scope = open == "{" && declaration.ends_with(" tmp;") && close == "}";
+    let (opcode, rest) = split.split_once(" {tmp,")?;
+    (is_scope && opcode.starts_with("mov.")).then(|| (vec![format!("{opcode} {{_,{rest}")], 4))
+}
+
 #[cfg(test)]
 mod tests {
     fn simplify(body: &str) -> String {
@@ -93,6 +101,12 @@ mod tests {
         let body =
             "@%p1 bra $A;|bra.uni $B;|$A:|add.s64 %rd2,%rd1,16;|ld.global.b32 %r1,[%rd2];|$B:|ret;";
         assert_eq!(simplify(body), "@%p1 ld.global.b32 %r1,[%rd1+16];|ret;");
+    }
+
+    #[test]
+    fn an_unused_half_needs_no_scope() {
+        let body = "{|.reg .b32 tmp;|mov.b64 {tmp,%r1},%rd1;|}|ret;";
+        assert_eq!(simplify(body), "mov.b64 {_,%r1},%rd1;|ret;");
     }
 
     #[test]

@@ -45,7 +45,7 @@ ret;
 .visible .entry lookup(.param .align 8 .b8 $p1[8])
 {
 ld.param.b64 %rd1,[$p1];
-$L0:
+$0:
 {
 call.uni (retval0),$f0,(param0);
 }
@@ -53,7 +53,7 @@ call.uni (retval0),$f0,(param0);
 .reg .pred p;
 @p ld.global.L1::evict_last.v2.b32 {%r1,%r2},[%rd1+8];
 }
-@%p1 bra $L0;
+@%p1 bra $0;
 }
 ";
     assert_eq!(split_items(&lookup(0)).unwrap()[0].ptx, expected);
@@ -98,12 +98,4 @@ fn only_system_calls_may_be_undefined() {
 fn another_target_is_an_error() {
     let result = split(&HEADER.replace("sm_75", "sm_30"), Architecture::Sm75);
     assert_matches!(result, Err(Error::WrongTarget { found, .. }) if found == "sm_30");
-}
-
-#[test]
-fn registers_lose_their_sigil_unless_the_name_is_taken() {
-    let body = ".reg .b32 %r<3>;\n.reg .pred %p<2>;\nmov.u32 %r1, %envreg1;\n{ .reg .pred p1; and.pred %p1, p1, p1; }";
-    let ptx = &split_items(&entry("k", body)).unwrap()[0].ptx;
-    assert!(ptx.contains(".reg .b32 r<3>;\n.reg .pred %p<2>;\nmov.u32 r1,%envreg1;"), "{ptx}");
-    assert!(ptx.contains("and.pred %p1,p1,p1;"), "{ptx}");
 }
