@@ -15,16 +15,13 @@
 
 use bytemuck::Pod;
 use warpfold_abi::memory::Chain;
-use warpfold_abi::shape::WARPS;
+use warpfold_abi::shape::{POLL_NANOSECONDS, WARPS};
 use warpfold_device::arch::{self, Update};
 use warpfold_device::warp::{self, LANES};
 use warpfold_device::{Global, Shared, block, words};
 
 use crate::arrival;
 use crate::memory::{block_storage, global, own_warp};
-
-/// How long a lane backs off after a failed poll, so that polling leaves L2 to the data.
-const POLL_NANOSECONDS: u32 = 100;
 
 /// A block's place in the chain.
 #[derive(Clone, Copy)]

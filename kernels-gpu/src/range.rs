@@ -1,5 +1,6 @@
 //! Folding a run of consecutive items with a group of lanes: the loop under every reduction.
 
+use warpfold_abi::shape::STREAM_BYTES;
 use warpfold_device::tile::Window;
 use warpfold_device::warp::{self, LANES};
 
@@ -38,15 +39,17 @@ pub unsafe fn fold_range<I: Load, F: Combine<Item = I::Item>, const N: usize, co
     range: Range,
     context: Context<impl Locate>,
 ) -> Folded<F::Acc> {
-    // A caller's own tiles may be shaped for shared memory; this loop wants 64 bytes in flight.
+    let near = fold.near(range.first);
+    // A caller's own tiles may be shaped for shared memory; this loop wants its own bytes in flight.
     // SAFETY: the caller's contract.
-    unsafe {
+    let Folded { acc, seen } = unsafe {
         if const { N * I::BYTES <= 16 && N * size_of::<I::Item>() <= 16 && !I::RUNS_MAP } {
-            stream::<I, F, N, 4>(input, fold, range, context)
+            stream::<I, _, N, { STREAM_BYTES / 16 }>(input, near, range, context)
         } else {
-            stream::<I, F, N, V>(input, fold, range, context)
+            stream::<I, _, N, V>(input, near, range, context)
         }
-    }
+    };
+    Folded { acc: fold.widen(acc, range.first), seen }
 }
 
 #[inline(always)]

@@ -136,7 +136,8 @@ unsafe fn staged<I: Load, F: Combine<Item = I::Item>, const N: usize, const V: u
             while pass < rows {
                 let row = pass + (warp::lane() >> lane_bits);
                 let start = lead + row * pitch + part_start;
-                let mut acc = fold.identity();
+                let near = fold.near(tile_first);
+                let mut acc = near.identity();
                 if row < rows {
                     let (begin, end) = (stage.at(start), stage.at(start + part_items).address());
                     let (mut next, mut left) = (begin.at(skew), part_items);
@@ -144,7 +145,7 @@ unsafe fn staged<I: Load, F: Combine<Item = I::Item>, const N: usize, const V: u
                         let position =
                             (next.address() - stage.address()) / size_of::<I::Item>() as u32;
                         let index = tile_first.wrapping_add(position.into());
-                        acc = fold.combine(acc, fold.lift(next.load_wide(), index));
+                        acc = near.combine(acc, near.lift(next.load_wide(), index));
                         next = next.at(1u32);
                         next = if F::COMMUTATIVE && next.address() == end { begin } else { next };
                     };
@@ -160,9 +161,10 @@ unsafe fn staged<I: Load, F: Combine<Item = I::Item>, const N: usize, const V: u
                     }
                 }
                 if lanes > 1 {
-                    acc = warp::reduce(acc, lanes, |left, right| fold.combine(left, right));
+                    acc = warp::reduce(acc, lanes, |left, right| near.combine(left, right));
                 }
                 if row < rows && warp::lane() & (lanes - 1) == 0 {
+                    let acc = fold.widen(acc, tile_first);
                     results.write(first_row + u64::from(row), acc, first + u64::from(row * pitch));
                 }
                 pass += LANES >> lane_bits;

@@ -23,6 +23,8 @@ pub trait Fold: Copy {
     type Output: Pod;
     /// The user's type in it, if any, which lets that user's crate provide its kernels.
     type Owner;
+    /// The size of an accumulator of fewer than 2^32 consecutive items, which may be smaller.
+    const NEAR_BYTES: usize = size_of::<Self::Acc>();
     /// Whether operands may be swapped.
     const COMMUTATIVE: bool = true;
     /// Whether an empty input has a result.
@@ -139,21 +141,23 @@ impl<C: Class> Fold for Extremes<C> {
 
 impl<C: Class> Resumable for Extremes<C> {}
 
-/// The first item with the greatest key, and its index.
+/// The first item with the greatest key, and its index as an `X`. That is `u32` only while a warp
+/// folds nearby items, and then counts from the index whose low bits are the second field.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct ArgExtreme<C: Class>(pub Order<C>);
+pub struct ArgExtreme<C: Class, X = u64>(pub Order<C>, pub u32, pub PhantomData<X>);
 
 /// Two values with no padding between or after them.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct Pair<A, B>(pub A, pub B);
 
-impl<C: Class> Fold for ArgExtreme<C> {
+impl<C: Class, X: Pod> Fold for ArgExtreme<C, X> {
     type Item = C::Bits;
-    type Acc = Pair<u64, Key<C>>;
+    type Acc = Pair<X, Key<C>>;
     type Output = [u64; 2];
     type Owner = BuiltIn;
+    const NEAR_BYTES: usize = size_of::<Pair<u32, Key<C>>>();
     const HAS_NEUTRAL: bool = false;
 }
 

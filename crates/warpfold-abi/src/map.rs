@@ -197,7 +197,11 @@ pub trait Linear: Pod {
 impl<B: Bits> Linear for B {
     #[inline(always)]
     fn along(start: B, index: u64, step: B) -> B {
-        B::from_low_bits(index.wrapping_mul(step.into()).wrapping_add(start.into()))
+        let (start, step): (u64, u64) = (start.into(), step.into());
+        B::from_low_bits(match size_of::<B>() {
+            8 => index.wrapping_mul(step).wrapping_add(start),
+            _ => (index as u32).wrapping_mul(step as u32).wrapping_add(start as u32).into(),
+        })
     }
 }
 

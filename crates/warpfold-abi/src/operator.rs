@@ -254,7 +254,7 @@ macro_rules! extrema {
         impl<T: Element> Reduction<T, Indexed<T>> for $indexed {
             type Fold = fold::ArgExtreme<T::Class>;
             fn fold(self) -> Self::Fold {
-                fold::ArgExtreme(Order::new::<T>($greatest, $skip_nan))
+                fold::ArgExtreme(Order::new::<T>($greatest, $skip_nan), 0, PhantomData)
             }
         }
     )*};

@@ -23,11 +23,17 @@ pub struct Shape {
 pub const THREADS: u32 = 256;
 /// The warps in a block of [`THREADS`].
 pub const WARPS: u32 = THREADS / 32;
+/// The blocks that fit a multiprocessor, unless a kernel needs more than the 64 registers they leave.
+pub const BLOCKS: u32 = 1024 / THREADS;
 /// Four 128-bit loads for each of 1024 threads keep 64 KiB in flight on a multiprocessor, which
 /// covers the latency of its share of an H200's bandwidth.
 pub const STREAM_BYTES: usize = 64;
 /// 32 KiB tiles spread the cost of a look-back, and still fit 64 registers.
 pub const CHAINED_BYTES: usize = 128;
+/// How long a lane backs off after a failed poll in a look-back, so that polling leaves L2 to the data.
+pub const POLL_NANOSECONDS: u32 = 100;
+/// Below one survivor in so many items, visiting the set bits beats testing every item.
+pub const SPARSE_ITEMS: u32 = 16;
 /// The most items for which a lane runs a map at once: 64 bytes of 4-byte columns or gathers.
 pub const MAPPED_ITEMS: usize = 16;
 /// Tiles start on a multiple of this many chunks: 128 bytes, so that no request straddles a line.
@@ -50,6 +56,9 @@ pub const MAX_WALK_STEPS: u64 = MAX_SERIAL_TILES * 256;
 pub const PLANNED_BLOCKS: u64 = 3;
 /// The segment ends that a warp notes for one tile. A tile with more is cut short and read again.
 pub const NOTED_ENDS: u32 = 768;
+/// A run of at least so many items is expanded by itself, with vectors: they save more instructions
+/// than breaking off the short runs around it costs.
+pub const LONG_RUN: u32 = 128;
 /// Lengths are summed in groups of so many, so that the sums take under 2% of their bytes.
 pub const LENGTHS_PER_MARK: u64 = 128;
 /// The tiles between flushes of a cache of hot bins, which lets bins that turn hot late get in.
@@ -92,7 +101,7 @@ impl Shape {
         };
         let rows = min(max(lane_bytes / (chunk * max(item_bytes, 1)), 1), 8);
         let rows = 1 << rows.ilog2();
-        Self { threads: THREADS, blocks: 4, chunk, rows, block_bytes: 0, warp_bytes: 0 }
+        Self { threads: THREADS, blocks: BLOCKS, chunk, rows, block_bytes: 0, warp_bytes: 0 }
     }
 
     /// The shape for reading `I`, with chunks that also suit values of `other` bytes.
@@ -108,8 +117,9 @@ impl Shape {
     pub const fn combining<T>(self) -> Self {
         let block_bytes = 16 + ((WARPS as usize + 1) * size_of::<T>()).next_multiple_of(16) as u32;
         let blocks = match size_of::<T>() {
-            0..=8 => 4,
-            9..=24 => 2,
+            0..=8 => BLOCKS,
+            9..=16 => 3,
+            17..=24 => 2,
             _ => 1,
         };
         Self { block_bytes, ..self.with_blocks(blocks) }

@@ -107,6 +107,8 @@ where
     A: Accumulator + Convert<T> + Convert<O>,
     O: Pod + Convert<A>,
 {
+    same_when_near!();
+
     const ATOMIC: Option<Update> = if MULTIPLY { None } else { A::ATOMIC_ADD };
 
     #[inline(always)]
@@ -158,6 +160,8 @@ where
 
 /// A narrow accumulator holds several items side by side until it is finished.
 impl<B: Bits, const TABLE: u8> Combine for Bitwise<B, TABLE> {
+    same_when_near!();
+
     #[inline(always)]
     fn identity(self) -> B::Word {
         B::Word::from_low_bits(if TABLE == 0b1000 { u64::MAX } else { 0 })
@@ -212,6 +216,8 @@ impl<B: Bits, const TABLE: u8> Combine for Bitwise<B, TABLE> {
 }
 
 impl<C: Class> Combine for Matches<C> {
+    same_when_near!();
+
     #[inline(always)]
     fn identity(self) -> u64 {
         0
@@ -244,6 +250,8 @@ impl<C: Class> Combine for Matches<C> {
 }
 
 impl Combine for Tally {
+    same_when_near!();
+
     const ATOMIC: Option<Update> = Some(Update::Add);
 
     #[inline(always)]

@@ -1,5 +1,22 @@
 //! The arithmetic of each [`Fold`].
 
+/// The items of [`Combine`] for a fold that is its own [`Near`](Combine::Near).
+macro_rules! same_when_near {
+    () => {
+        type Near = Self;
+
+        #[inline(always)]
+        fn near(self, _: u64) -> Self {
+            self
+        }
+
+        #[inline(always)]
+        fn widen(self, acc: Self::Acc, _: u64) -> Self::Acc {
+            acc
+        }
+    };
+}
+
 mod arithmetic;
 mod ordering;
 mod user;
@@ -20,6 +37,15 @@ use crate::memory::global;
 pub trait Combine: Fold {
     /// The atomic instruction that does [`combine`](Self::combine), if there is one.
     const ATOMIC: Option<Update> = None;
+
+    /// The same fold over fewer than 2^32 consecutive items, where an index needs only 32 bits.
+    type Near: Combine<Item = Self::Item>;
+
+    /// The fold for such items from index `first` on.
+    fn near(self, first: u64) -> Self::Near;
+
+    /// Converts an accumulator of `self.near(first)`.
+    fn widen(self, acc: <Self::Near as Fold>::Acc, first: u64) -> Self::Acc;
 
     /// The accumulator of no items.
     fn identity(self) -> Self::Acc;

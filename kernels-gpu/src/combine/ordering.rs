@@ -1,5 +1,7 @@
 //! Extrema, with and without their indices.
 
+use core::marker::PhantomData;
+
 use warpfold_abi::element::{Bits, Class, Key, Word};
 use warpfold_abi::fold::{ArgExtreme, Extreme, Extremes, Pair};
 use warpfold_abi::operator::NO_INDEX;
@@ -56,6 +58,8 @@ fn greatest<K: Word, const N: usize>(keys: [K; N]) -> K {
 }
 
 impl<C: Class> Combine for Extreme<C> {
+    same_when_near!();
+
     const ATOMIC: Option<Update> = Some(Update::Max);
 
     #[inline(always)]
@@ -95,6 +99,8 @@ impl<C: Class> Combine for Extreme<C> {
 }
 
 impl<C: Class> Combine for Extremes<C> {
+    same_when_near!();
+
     #[inline(always)]
     fn identity(self) -> [Key<C>; 2] {
         [!Key::<C>::from(0u32), 0u32.into()]
@@ -150,30 +156,65 @@ fn exact<C: Class>(order: Order<C>, key: Key<C>) -> Key<C> {
     if C::FLOAT { key.min(order.ceiling) } else { key }
 }
 
-impl<C: Class> Combine for ArgExtreme<C> {
+/// How `fold` holds `index`: inverted, so that the greatest pair wins and zero stands for no item.
+#[inline(always)]
+fn held_index<C: Class, X: Word>(fold: ArgExtreme<C, X>, index: u64) -> X {
+    let base = if size_of::<X>() == 8 { 0 } else { fold.1 };
+    X::from(base).minus(1u32.into()).minus(X::from_low_bits(index))
+}
+
+impl<C: Class, X: Word> Combine for ArgExtreme<C, X> {
+    type Near = ArgExtreme<C, u32>;
+
+    #[inline(always)]
+    fn near(self, first: u64) -> Self::Near {
+        ArgExtreme(self.0, if size_of::<X>() == 8 { first as u32 } else { self.1 }, PhantomData)
+    }
+
+    #[inline(always)]
+    fn widen(self, Pair(index, key): Pair<u32, Key<C>>, first: u64) -> Self::Acc {
+        let is_wide = size_of::<X>() == 8 && index != 0;
+        let wide = held_index(self, first.wrapping_add((!index).into()));
+        Pair(if is_wide { wide } else { index.into() }, key)
+    }
+
     #[inline(always)]
     fn identity(self) -> Self::Acc {
-        Pair(NO_INDEX, if C::FLOAT { self.0.floor } else { 0u32.into() })
+        Pair(0u32.into(), if C::FLOAT { self.0.floor } else { 0u32.into() })
     }
 
     #[inline(always)]
     fn lift(self, item: C::Bits, index: u64) -> Self::Acc {
-        Pair(index, exact(self.0, key(self.0, item)))
+        Pair(held_index(self, index), exact(self.0, key(self.0, item)))
     }
 
     #[inline(always)]
-    fn combine(
-        self,
-        Pair(left, left_key): Self::Acc,
-        Pair(right, right_key): Self::Acc,
-    ) -> Self::Acc {
-        let wins = (right_key > left_key) | ((right_key == left_key) & (right < left));
+    fn combine(self, left: Self::Acc, right: Self::Acc) -> Self::Acc {
+        if size_of::<Self::Acc>() == 8 {
+            let whole = |pair: Self::Acc| arch::join(bytemuck::cast(pair));
+            return bytemuck::cast(arch::split(whole(left).max(whole(right))));
+        }
+        let (Pair(left, left_key), Pair(right, right_key)) = (left, right);
+        let wins = (right_key > left_key) | ((right_key == left_key) & (right > left));
         Pair(if wins { right } else { left }, left_key.max(right_key))
     }
 
     #[inline(always)]
+    fn item<const N: usize>(self, piece: &Piece<C::Bits, N>, item: usize) -> Self::Acc {
+        let Pair(index, key) =
+            self.lift(piece.items.get(item), piece.index.wrapping_add(item as u64));
+        // Without an index, the least key loses to every item and to the identity.
+        let zero = 0u32;
+        Pair(
+            if piece.has(item) { index } else { zero.into() },
+            if piece.has(item) { key } else { zero.into() },
+        )
+    }
+
+    #[inline(always)]
     fn finish(self, Pair(index, key): Self::Acc, origin: u64) -> [u64; 2] {
-        [if index == NO_INDEX { NO_INDEX } else { index - origin }, self.0.value(key).into()]
+        let from_origin = held_index(self, origin).minus(index).into();
+        [if index.into() == 0 { NO_INDEX } else { from_origin }, self.0.value(key).into()]
     }
 
     #[inline(always)]
@@ -191,14 +232,14 @@ impl<C: Class> Combine for ArgExtreme<C> {
         let rows = (16 / N).clamp(1, V);
         let row_items = tile[1 % V].index.wrapping_sub(tile[0].index) as u32;
         for group in 0..V / rows {
-            let (first, mut held) = (group * rows, [[self.0.floor; N]; V]);
+            let (first, mut held) = (group * rows, [[Key::<C>::from(0u32); N]; V]);
             let (mut key, mut present) = (Key::<C>::from(0u32), 0);
             for row in 0..rows {
                 held[row] = keys(self.0, tile[first + row].items);
                 key = key.max(greatest(held[row]));
             }
             key = exact(self.0, key);
-            if (key > best) | ((key == best) & (index == NO_INDEX)) {
+            if (key > best) | ((key == best) & (index.into() == 0)) {
                 let mut hits = 0;
                 for row in 0..rows {
                     present |= tile[first + row].present << (row * N);
@@ -210,7 +251,8 @@ impl<C: Class> Combine for ArgExtreme<C> {
                 if hits != 0 {
                     let (row, item) =
                         (hits.trailing_zeros() / N as u32, hits.trailing_zeros() % N as u32);
-                    index = tile[first].index.wrapping_add((row * row_items + item).into());
+                    index =
+                        held_index(self, tile[first].index).minus((row * row_items + item).into());
                     best = key;
                 }
             }

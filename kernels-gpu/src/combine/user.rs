@@ -37,6 +37,8 @@ fn checked<T>(item: T) -> T {
 }
 
 impl<O: Operator<Identity = <O as Operator>::Item>> Combine for Custom<O> {
+    same_when_near!();
+
     const ATOMIC: Option<Update> = declared_atomic::<O>();
 
     #[inline(always)]
@@ -71,6 +73,8 @@ impl<O: Operator<Identity = <O as Operator>::Item>> Combine for Custom<O> {
 }
 
 impl<O: Operator> Combine for Lifted<O> {
+    same_when_near!();
+
     #[inline(always)]
     fn identity(self) -> Self::Acc {
         Pair::zeroed()

@@ -24,11 +24,11 @@ impl<I: Load, F: Combine<Item = I::Item>, const N: usize, const V: usize> Run<N,
 {
     #[inline(always)]
     unsafe fn run(self) {
-        let (input, fold, lane) = (self.0.input, self.0.fold, warp::lane());
+        let (input, lane) = (self.0.input, warp::lane());
         let storage = warp_storage::<Self>();
         // Entry 0 is where the tile's first segment begins, and the others are the ends in it.
         let noted = storage.at(Marks::BYTES).cast::<u16>();
-        let running = noted.at(NOTED_ENDS + 8).cast::<F::Acc>();
+        let running = noted.at(NOTED_ENDS + 8).cast();
         // SAFETY: the launch's contract. Ranges and windows lie within the share, the cursor's ends
         // within their tile and its segments within the outputs. The warp's barriers separate the
         // writes of its shared memory from the reads.
@@ -36,6 +36,7 @@ impl<I: Load, F: Combine<Item = I::Item>, const N: usize, const V: usize> Run<N,
             let job = Job::start(&self.0);
             let (path, share, results) = (&job.path, &job.share, job.results);
             let first = job.row_first + share.first;
+            let (fold, widen) = (results.fold.near(first), |acc| results.fold.widen(acc, first));
             let outputs = u64::from(job.row) * path.walk.boundaries.most_segments();
             let marks = Marks::new(storage, N * V);
             warp::sync();
@@ -52,7 +53,7 @@ impl<I: Load, F: Combine<Item = I::Item>, const N: usize, const V: usize> Run<N,
                         Range { first: first + u64::from(done), items: end - done, lanes: LANES };
                     let segment = segment.min(path.segments.wrapping_sub(1));
                     let context = Context { faults: path.faults, locate: move |_| segment };
-                    let rest = fold_range::<I, F, N, V>(input, fold, range, context).acc;
+                    let rest = fold_range::<I, _, N, V>(input, fold, range, context).acc;
                     if lane == 0 {
                         carry = fold.combine(carry, rest);
                     }
@@ -62,7 +63,7 @@ impl<I: Load, F: Combine<Item = I::Item>, const N: usize, const V: usize> Run<N,
                     if !has_head {
                         (head, has_head) = (carry, true);
                     } else if lane == 0 {
-                        results.write(outputs + segment, carry, first + u64::from(begin));
+                        results.write(outputs + segment, widen(carry), first + u64::from(begin));
                     }
                     cursor.pass_one();
                     (done, begin, carry) = (end, end, fold.identity());
@@ -95,7 +96,7 @@ impl<I: Load, F: Combine<Item = I::Item>, const N: usize, const V: usize> Run<N,
                     let origin = if number == 0 { begin } else { base.wrapping_add(from) };
                     results.write(
                         outputs + segment + u64::from(number),
-                        acc,
+                        widen(acc),
                         first + u64::from(origin),
                     );
                     number += LANES;
@@ -105,10 +106,14 @@ impl<I: Load, F: Combine<Item = I::Item>, const N: usize, const V: usize> Run<N,
                 warp::sync();
             }
 
-            let before = job.carry_in(carry, has_head);
+            let before = job.carry_in(widen(carry), has_head);
             if has_head && lane == 0 {
                 let origin = job.row_first.wrapping_add(share.cut.begin);
-                results.write(outputs + share.cut.segment, fold.combine(before, head), origin);
+                results.write(
+                    outputs + share.cut.segment,
+                    results.fold.combine(before, widen(head)),
+                    origin,
+                );
             }
             job.ticket.retire();
         }

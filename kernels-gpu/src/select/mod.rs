@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use warpfold_abi::kernel::{Kernel, Select, SelectMode};
 use warpfold_abi::shape::WARPS;
 use warpfold_device::tile::Window;
-use warpfold_device::{block, warp, words};
+use warpfold_device::{arch, block, warp, words};
 
 use self::payload::{Emit, Tally};
 use self::stage::Stage;
@@ -19,7 +19,7 @@ use crate::Run;
 use crate::chain::Ticket;
 use crate::faults::FaultLog;
 use crate::input::{Load, Piece, flat};
-use crate::memory::{global, grid_warp, resolve, warp_storage};
+use crate::memory::{global, own_warp, resolve, warp_storage};
 
 impl<I: Load, P: Emit<I::Item>, const N: usize, const V: usize> Run<N, V> for Select<I, P> {
     #[inline(always)]
@@ -29,11 +29,12 @@ impl<I: Load, P: Emit<I::Item>, const N: usize, const V: usize> Run<N, V> for Se
             let items = resolve(self.length);
             let ticket =
                 Ticket::draw(self.chain, P::CAN_OVERWRITE && self.mode == SelectMode::InPlace);
-            let block_items = u64::from(WARPS * self.warp_items);
-            let position = u64::from(ticket.block) * block_items;
+            let block_items = WARPS * self.warp_items;
+            let position = arch::multiply_add_wide(ticket.block, block_items, 0);
             let end = Self::SHAPE.lead(self.input.phase()) + items;
             if position < end || ticket.block == 0 {
-                compact::<I, P, N, V>(self, ticket, items, position + block_items >= end);
+                let last_block = position + u64::from(block_items) >= end;
+                compact::<I, P, N, V>(self, ticket, (position, items), last_block);
             }
             ticket.retire();
         }
@@ -44,12 +45,12 @@ impl<I: Load, P: Emit<I::Item>, const N: usize, const V: usize> Run<N, V> for Se
 unsafe fn compact<I: Load, P: Emit<I::Item>, const N: usize, const V: usize>(
     call: Select<I, P>,
     ticket: Ticket,
-    items: u64,
+    (position, items): (u64, u64),
     last_block: bool,
 ) {
     let Select { input, payload, mode, capacity, .. } = call;
     let lead = Select::<I, P>::SHAPE.lead(input.phase());
-    let first = (grid_warp(ticket.block) * u64::from(call.warp_items)).wrapping_sub(lead);
+    let first = arch::multiply_add_wide(own_warp(), call.warp_items, position.wrapping_sub(lead));
     let mut window = Window::<N, V>::new(first, 0, items).with_aligned(true);
     window.end = window.end.min(call.warp_items);
     window.start = window.start.min(window.end);

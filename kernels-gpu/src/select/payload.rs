@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 use warpfold_abi::kernel::{Moved, Payload, Picked, Runs, Values, position_slot};
+use warpfold_abi::shape::SPARSE_ITEMS;
 use warpfold_device::tile::Window;
 use warpfold_device::{Global, Shared, arch, warp};
 
@@ -9,9 +10,6 @@ use super::copy;
 use super::stage::{Stage, record};
 use crate::input::Piece;
 use crate::memory::store_integer;
-
-/// Below one survivor in so many items, visiting the set bits beats testing every item.
-const SPARSE: u32 = 16;
 
 /// What blocks pass on.
 pub trait Tally: Pod {
@@ -150,7 +148,7 @@ impl<T: Pod> Emit<T> for Values {
         let staged = stage.storage.cast::<T>();
         // SAFETY: each rank is one lane's.
         unsafe {
-            if N > 4 && count < stage.capacity / SPARSE {
+            if N > 4 && count < stage.capacity / SPARSE_ITEMS {
                 for row in 0..V {
                     each_bit(tile[row].present, ranks[row], |item, rank| {
                         staged.at(rank).store_wide(tile[row].items.pick(item));

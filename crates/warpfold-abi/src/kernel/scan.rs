@@ -4,7 +4,7 @@ use super::Kernel;
 use crate::fold::Fold;
 use crate::input::Input;
 use crate::memory::{Address, Chain, Faults, Initial, Length};
-use crate::shape::{CHAINED_BYTES, Shape};
+use crate::shape::{BLOCKS, CHAINED_BYTES, Shape};
 
 /// Scans a whole input. A block takes one tile, aligned to the output.
 #[derive(Clone, Copy)]
@@ -37,7 +37,11 @@ impl<I: Input, F: Fold> Kernel for Scan<I, F> {
         let shape =
             Shape::reading::<I>(size_of::<F::Output>(), CHAINED_BYTES).combining::<F::Acc>();
         // A warp stages a prefix for each chunk of its tile, with an eighth of padding.
-        let shape = shape.with_blocks(if size_of::<F::Acc>() > 4 { 3 } else { 4 });
+        let shape = shape.with_blocks(match size_of::<F::Acc>() {
+            ..=4 => BLOCKS,
+            5..=8 => 3,
+            _ => 2,
+        });
         shape.staging(36 * shape.rows * size_of::<F::Acc>())
     };
 }

@@ -99,9 +99,9 @@ impl<I: Input, F: Fold> Segmented<I, F> {
     /// A lane's items in a tile, which has one word to mark the ends among them.
     const fn shape(other: usize) -> Shape {
         let shape = Shape::reading::<I>(other, STREAM_BYTES).combining::<Pair<u32, F::Acc>>();
-        let shape = shape.at_most(shape::min(CHAINED_BYTES / size_of::<F::Acc>(), 16));
+        let shape = shape.at_most(shape::min(CHAINED_BYTES / F::NEAR_BYTES, 16));
         // The walk keeps many 64-bit positions beside a tile, and bytes unpack to many registers.
-        shape.with_blocks(if shape.chunk == 16 { 2 } else { 3 })
+        shape.with_blocks(if shape.chunk == 16 || F::NEAR_BYTES > 8 { 2 } else { 3 })
     }
 }
 
@@ -117,7 +117,7 @@ impl<I: Input, F: Fold> Kernel for ReduceSegments<I, F> {
     /// eighth of padding.
     const SHAPE: Shape = {
         let shape = Segmented::<I, F>::shape(0);
-        let running = shape.warp_items() / 8 * 9 * size_of::<F::Acc>();
+        let running = shape.warp_items() / 8 * 9 * F::NEAR_BYTES;
         shape.staging(128 + 2 * (NOTED_ENDS as usize + 8) + running)
     };
 }
@@ -178,13 +178,15 @@ pub struct Expand {
     pub count: Address<u64>,
 }
 
-macro_rules! plain_walks {
-    ($($kernel:ty),*) => {$(
-        impl Kernel for $kernel {
-            type InputOwner = BuiltIn;
-            type FoldOwner = BuiltIn;
-            const SHAPE: Shape = Shape::new(4, 4, STREAM_BYTES);
-        }
-    )*};
+impl Kernel for PlanCuts {
+    type InputOwner = BuiltIn;
+    type FoldOwner = BuiltIn;
+    const SHAPE: Shape = Shape::new(4, 4, STREAM_BYTES);
 }
-plain_walks!(PlanCuts, Expand);
+
+impl Kernel for Expand {
+    type InputOwner = BuiltIn;
+    type FoldOwner = BuiltIn;
+    /// A warp stages its marks, and which lane has each run.
+    const SHAPE: Shape = PlanCuts::SHAPE.staging(128 + 128);
+}

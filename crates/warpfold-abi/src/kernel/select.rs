@@ -163,7 +163,7 @@ impl<I: Input, P: Payload> Kernel for Select<I, P> {
             let shape = shape.with_blocks(if shape.chunk * shape.rows * I::BYTES > STREAM_BYTES {
                 3
             } else {
-                4
+                shape::BLOCKS
             });
             shape.staging(bytes.next_multiple_of(16) + P::EXTRA_BYTES + 4)
         }

@@ -5,7 +5,9 @@ use warpfold_abi::fold::Fold;
 use warpfold_abi::input::Input;
 use warpfold_abi::kernel::{Columns, Kernel, RowMethod, Rows};
 use warpfold_abi::memory::{Address, Length};
-use warpfold_abi::shape::{MAX_SERIAL_TILES, MIN_STAGED_ROWS, ROW_WAVES, THREADS, WARPS};
+use warpfold_abi::shape::{
+    MAX_SERIAL_TILES, MIN_STAGED_ROWS, ROW_WAVES, STREAM_BYTES, THREADS, WARPS,
+};
 
 use super::InputOf;
 use super::reduce::collect;
@@ -90,12 +92,15 @@ impl Queue<'_> {
     }
 }
 
-/// The blocks for each of `sets` equal pieces of `work`. One set gets a single wave; more get several,
+/// The blocks for each of `sets` equal pieces of `work`. One set gets whole waves; more get several,
 /// so that the last wave's idle multiprocessors matter little.
 fn parts_for(work: u64, tile: u64, sets: u64, resident: u64) -> u64 {
     let wanted = if sets == 1 { resident } else { (ROW_WAVES * resident).div_ceil(sets) };
     let worthwhile = (work / tile).min((work / (8 * tile)).max(resident.div_ceil(sets)));
-    wanted.min(worthwhile).max(work.div_ceil(MAX_SERIAL_TILES * tile)).max(1)
+    match work.div_ceil(MAX_SERIAL_TILES * tile) {
+        needed if sets == 1 && needed > resident => needed.next_multiple_of(resident),
+        needed => wanted.min(worthwhile).max(needed).max(1),
+    }
 }
 
 /// Reduces `rows` rows, cut short at `length`, into `out`, which has room for them.
@@ -116,7 +121,8 @@ where
     let (width, pitch) =
         (shape.width as u64, if rows == 1 { shape.width } else { shape.pitch } as u64);
     // What a warp streams at once, which the staged tiles may exceed.
-    let (chunk, lane_items) = (tiles.chunk as u64, (tiles.chunk * tiles.rows.min(4)) as u64);
+    let (chunk, lane_items) =
+        (tiles.chunk as u64, (tiles.chunk * tiles.rows.min(STREAM_BYTES / 16)) as u64);
     let block_tile = u64::from(THREADS) * lane_items;
     let resident_warps = kernel.resident * u64::from(WARPS);
     let persistent =
