@@ -39,7 +39,7 @@ pub struct Scaled {
     pub low: u32,
     /// `2^(32 + shift) * bins / width`, rounded.
     pub scale: u32,
-    /// The bits by which the scale is finer than a product's high word.
+    /// The bits by which the scale is finer than a product's high word: none up to 16-bit samples.
     pub shift: u32,
 }
 
@@ -61,17 +61,22 @@ pub struct EvenInt<B: Bits> {
 }
 
 /// Even bins over floats. A guess in the sample's own precision decides, except near an edge.
+///
+/// The guess maps samples to `0..=1`, from the middle of a bin before the first to that of one after
+/// the last, so that saturating it deals with those out of range.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct EvenFloat<B: Bits> {
     /// The bits of `low`, in the guess's precision.
     pub guess_low: B::Word,
-    /// The bits of `1 / step`, likewise.
+    /// The bits of `1 / (step * guess_steps)`, likewise.
     pub guess_scale: B::Word,
+    /// The bits of where `low` maps to.
+    pub guess_start: B::Word,
     /// The bits of how far from a bin's middle, in bins, a guess is still certain.
     pub guess_margin: B::Word,
-    /// The bits of the number of bins.
-    pub guess_bins: B::Word,
+    /// The bits of one more than the number of bins.
+    pub guess_steps: B::Word,
     /// The first edge.
     pub low: f64,
     /// The distance between edges.
@@ -153,7 +158,7 @@ pub type Indices<B> = Binned<B, Direct<B>>;
 impl<B: Pod, R: Copy> Slots for Binned<B, R> {
     const WIDEST: usize = size_of::<B>();
     const BYTES: usize = size_of::<B>();
-    const MOST_ITEMS: usize = 16;
+    const MOST_ITEMS: usize = if size_of::<B>() == 2 { 32 } else { 16 };
 
     #[inline(always)]
     fn phase(&self) -> u32 {
@@ -194,7 +199,7 @@ impl<S: Slots> Slots for Channels<S> {
     const WIDEST: usize = S::WIDEST;
     const BYTES: usize = S::BYTES;
     const RAW: bool = S::RAW;
-    const MOST_ITEMS: usize = if S::RAW { S::MOST_ITEMS } else { 8 };
+    const MOST_ITEMS: usize = if S::RAW { S::MOST_ITEMS } else { S::MOST_ITEMS / 2 };
 
     #[inline(always)]
     fn phase(&self) -> u32 {

@@ -36,10 +36,16 @@ impl<B: Bits> Apply<B> for Rule<B> {
     }
 }
 
-/// `sample - low`, wrapping at the sample's width, so that signed samples need no other form.
+/// A sample less `low`, wrapping at the sample's width, so that signed samples need no other form.
 #[inline(always)]
-fn distance<B: Bits>(sample: B, low: B::Word) -> u64 {
-    B::from_low_bits(B::Word::from(sample).minus(low).into()).into()
+fn distance<B: Bits, const N: usize>(samples: Chunk<B, N>, item: usize, low: B::Word) -> u64 {
+    if !Chunk::<B, N>::PACKED {
+        return B::from_low_bits(B::Word::from(samples.get(item)).minus(low).into()).into();
+    }
+    // Subtracting in place borrows only from the items above.
+    let (word, shift) = (item * size_of::<B>() / 4, item * size_of::<B>() % 4 * 8);
+    let moved = arch::pin(samples.word(word).wrapping_sub((low.into() as u32) << shift));
+    (moved >> shift & u32::MAX >> B::SPARE).into()
 }
 
 impl<B: Bits> Apply<B> for Direct<B> {
@@ -47,7 +53,7 @@ impl<B: Bits> Apply<B> for Direct<B> {
     unsafe fn apply<const N: usize>(self, samples: Chunk<B, N>) -> [u32; N] {
         let mut bins = [0; N];
         for item in 0..N {
-            bins[item] = distance(samples.get(item), self.low).min(NO_SLOT.into()) as u32;
+            bins[item] = distance(samples, item, self.low).min(NO_SLOT.into()) as u32;
         }
         bins
     }
@@ -56,10 +62,10 @@ impl<B: Bits> Apply<B> for Direct<B> {
 impl<B: Bits> Apply<B> for Scaled {
     #[inline(always)]
     unsafe fn apply<const N: usize>(self, samples: Chunk<B, N>) -> [u32; N] {
-        let mut bins = [0; N];
+        let (mut bins, shift) = ([0; N], if size_of::<B>() <= 2 { 0 } else { self.shift % 32 });
         for item in 0..N {
-            let distance = distance(samples.get(item), self.low.into()) as u32;
-            bins[item] = arch::multiply_high(distance, self.scale) >> (self.shift % 32);
+            let distance = distance(samples, item, self.low.into()) as u32;
+            bins[item] = arch::multiply_high(distance, self.scale) >> shift;
         }
         bins
     }
@@ -71,7 +77,7 @@ impl<B: Bits> Apply<B> for EvenInt<B> {
         let [low, high] = self.fraction;
         let mut bins = [0; N];
         for item in 0..N {
-            let distance = distance(samples.get(item), self.low);
+            let distance = distance(samples, item, self.low);
             let fraction = match size_of::<B>() {
                 1 | 2 => arch::multiply_high(distance as u32, low as u32),
                 4 => {
@@ -110,47 +116,55 @@ fn narrow_value<B: Bits>(rule: EvenFloat<B>, sample: B) -> f32 {
     }
 }
 
-/// The bin whose middle is nearest to `$value`, with -1 and the number of bins for those outside,
-/// and whether rounding errors cannot have changed it. Adding `$round` rounds to an integer, which
-/// it leaves in the low bits.
+/// `a * b + c`, cut to `0.0..=1.0`. NaN becomes 0.
+#[inline(always)]
+#[allow(clippy::manual_clamp, reason = "`clamp` keeps NaN")]
+fn saturating_fma_f64(a: f64, b: f64, c: f64) -> f64 {
+    arch::fma_f64(a, b, c).max(0.0).min(1.0)
+}
+
+/// Sets each of `$bins` to the bin whose middle is nearest to its `$value`, with -1 and the number of
+/// bins for those outside. Gives a bit for each that rounding errors may have changed.
 macro_rules! guess {
-    ($float:ident, $bits:ty, $fma:path, $round:expr, $rule:expr, $value:expr) => {{
+    ($float:ident, $bits:ty, $fma:path, $saturating_fma:path; $rule:expr, $bins:expr, $value:expr) => {{
+        // Adding this rounds to an integer, which it leaves in the low bits.
+        const ROUND: $float = (3u64 << ($float::MANTISSA_DIGITS - 2)) as $float;
         let field = |bits: B::Word| $float::from_bits(bits.into() as $bits);
-        let place = $fma($value - field($rule.guess_low), field($rule.guess_scale), -0.5);
-        let place = place.max(-1.0).min(field($rule.guess_bins));
-        let rounded = place + $round;
-        let bin = (rounded.to_bits() as u32).wrapping_sub($float::to_bits($round) as u32);
-        (bin, (place - (rounded - $round)).abs() < field($rule.guess_margin))
+        let (steps, margin) = (field($rule.guess_steps), field($rule.guess_margin));
+        let mut off_middle = [0.0; N];
+        for item in 0..N {
+            let from_low = $value(item) - field($rule.guess_low);
+            let place =
+                $saturating_fma(from_low, field($rule.guess_scale), field($rule.guess_start));
+            let rounded = $fma(place, steps, ROUND);
+            $bins[item] = (rounded.to_bits() as u32).wrapping_sub(ROUND.to_bits() as u32 + 1);
+            off_middle[item] = $fma(place, steps, ROUND - rounded).abs();
+        }
+        let (mut all_sure, mut unsure) = (true, 0u32);
+        for item in 0..N {
+            all_sure &= off_middle[item] < margin;
+        }
+        if !all_sure {
+            // Pinned, so that this stays a branch which most chunks skip.
+            unsure = arch::pin(0);
+            for item in 0..N {
+                unsure |= u32::from(off_middle[item] >= margin) << item;
+            }
+        }
+        unsure
     }};
 }
 
 impl<B: Bits> Apply<B> for EvenFloat<B> {
     #[inline(always)]
     unsafe fn apply<const N: usize>(self, samples: Chunk<B, N>) -> [u32; N] {
-        let (mut bins, mut unsure) = ([0; N], 0u32);
-        for item in 0..N {
-            let sample = samples.get(item);
-            let (bin, sure) = match size_of::<B>() {
-                8 => guess!(
-                    f64,
-                    u64,
-                    arch::fma_f64,
-                    (3u64 << 51) as f64,
-                    self,
-                    f64::from_bits(sample.into())
-                ),
-                _ => guess!(
-                    f32,
-                    u32,
-                    arch::fma_f32,
-                    (3 << 22) as f32,
-                    self,
-                    narrow_value(self, sample)
-                ),
-            };
-            bins[item] = bin;
-            unsure |= u32::from(!sure) << item;
-        }
+        let mut bins = [0; N];
+        let wide = |item| f64::from_bits(samples.get(item).into());
+        let narrow = |item| narrow_value(self, samples.get(item));
+        let mut unsure = match size_of::<B>() {
+            8 => guess!(f64, u64, arch::fma_f64, saturating_fma_f64; self, bins, wide),
+            _ => guess!(f32, u32, arch::fma_f32, arch::saturating_fma_f32; self, bins, narrow),
+        };
         while unsure != 0 {
             let item = arch::highest_bit(unsure);
             unsure &= arch::low_bits(item);

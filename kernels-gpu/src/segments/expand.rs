@@ -2,16 +2,18 @@
 
 use bytemuck::Pod;
 use warpfold_abi::kernel::{Expand, Expanded};
+use warpfold_abi::shape::LONG_RUN;
 use warpfold_device::warp::{self, LANES};
 use warpfold_device::{Global, block, words};
 
 use super::cursor::{Cursor, NO_END};
+use super::marks::Marks;
 use super::share::{Path, Share};
 use crate::Run;
-use crate::memory::{global, grid_warp, resolve, with_unit};
+use crate::memory::{global, grid_warp, resolve, warp_storage, with_unit};
 
-/// A run of at least so many items is filled without searching for each item's segment.
-const LONG_RUN: u32 = 64;
+/// The items that a warp's marks cover.
+const MARKED_ITEMS: u32 = LANES * u32::BITS;
 
 impl<const N: usize, const V: usize> Run<N, V> for Expand {
     #[inline(always)]
@@ -57,51 +59,98 @@ unsafe fn repeat<U: Pod>(call: Expand, path: &Path, share: &Share, units: u32) {
             words::build(|word| words::get(&key, word))
         }
     };
-    // SAFETY: only items below `end`, which is within the share, are written.
+    let (lane, storage) = (warp::lane(), warp_storage::<Expand>());
+    let owners = storage.at(Marks::BYTES).cast::<u32>();
+    // SAFETY: only items below `end`, which is within the share, are written. The warp's barriers
+    // separate the writes of its shared memory from the reads.
     unsafe {
-        let mut cursor = Cursor::new(path, share);
+        let (mut cursor, marks) = (Cursor::new(path, share), Marks::new(storage, LANES as usize));
         let mut done = 0;
         loop {
             cursor.advance();
             let batch_end = warp::shuffle(cursor.end, LANES - 1, LANES);
-            let end = batch_end.min(share.items);
+            let (own_end, end) = (cursor.end.min(share.items), batch_end.min(share.items));
+            let before = warp::shuffle_up(own_end, 1, LANES);
+            let own_begin = if lane == 0 { done } else { before };
             // Items of one unit are read once, a segment to a lane, and passed on by shuffles.
             let mut own = U::zeroed();
             if units == 1 && done < end {
-                own = value(cursor.batch + u64::from(warp::lane()), 0);
+                own = value(cursor.batch + u64::from(lane), 0);
             }
             while done < end {
-                let item = done + warp::lane();
-                let mut run = 0;
-                for stage in 0..5 {
-                    let step = 16 >> stage;
-                    if warp::shuffle(cursor.end, run + step - 1, LANES) <= item {
-                        run += step;
+                // The short runs up to the next long one, or as many items as there are marks.
+                let (begin, mut stop) = (own_begin.max(done), end.min(done + MARKED_ITEMS));
+                let long = warp::ballot(units == 1 && own_end >= begin + LONG_RUN);
+                if long != 0 {
+                    let owner = long.trailing_zeros();
+                    let [begin, end] = warp::shuffle([begin, own_end], owner, LANES);
+                    if begin == done {
+                        fill(out.at(done), end - done, warp::shuffle(own, owner, LANES));
+                        done = end;
+                        continue;
+                    }
+                    stop = stop.min(begin);
+                }
+
+                let has_items = begin < own_end;
+                let runs = warp::ballot(has_items);
+                warp::sync();
+                if has_items {
+                    owners.at((runs & warp::lanes_below()).count_ones()).store(lane);
+                    if own_end < stop {
+                        marks.set(own_end - done);
                     }
                 }
-                if units > 1 {
-                    for unit in 0..if item < end { units } else { 0 } {
-                        out.at(item * units + unit)
-                            .store_wide(value(cursor.batch + u64::from(run), unit));
-                    }
-                    done = end.min(done + LANES);
-                    continue;
+                let ends = marks.take();
+                // Lane `n` takes over the `n`th run that has items.
+                let owner = if lane < runs.count_ones() { owners.at(lane).load() } else { 0 };
+                let rows = Rows { ends, items: stop - done };
+                if units == 1 {
+                    let (ranked, mut to) = (warp::shuffle(own, owner, LANES), out.at(done + lane));
+                    rows.each(|run, exists| {
+                        let value = warp::shuffle(ranked, run, LANES);
+                        if exists {
+                            to.store_wide(value);
+                        }
+                        to = to.at(LANES);
+                    });
+                } else {
+                    let mut to = out.at((done + lane) * units);
+                    rows.each(|run, exists| {
+                        let segment = cursor.batch + u64::from(warp::shuffle(owner, run, LANES));
+                        for unit in 0..if exists { units } else { 0 } {
+                            to.at(unit).store_wide(value(segment, unit));
+                        }
+                        to = to.at(LANES * units);
+                    });
                 }
-                let value = warp::shuffle(own, run, LANES);
-                if item < end {
-                    out.at(item).store_wide(value);
-                }
-                done = end.min(done + LANES);
-                let last_run = warp::shuffle(run, LANES - 1, LANES);
-                let rest = warp::shuffle(cursor.end, last_run, LANES).min(end).saturating_sub(done);
-                if rest >= LONG_RUN {
-                    fill(out.at(done), rest, warp::shuffle(own, last_run, LANES));
-                    done += rest;
-                }
+                done = stop;
             }
             if batch_end == NO_END {
                 return;
             }
+        }
+    }
+}
+
+/// Some consecutive items, as rows of one for each lane.
+#[derive(Clone, Copy)]
+struct Rows {
+    /// In lane `r`, a bit for each item of row `r` after which a run ends.
+    ends: u32,
+    items: u32,
+}
+
+impl Rows {
+    /// All lanes visit each row, with the number of their item's run and whether that item exists.
+    #[inline(always)]
+    fn each(self, mut visit: impl FnMut(u32, bool)) {
+        let own_rows = (self.items + (LANES - 1 - warp::lane())) / LANES;
+        let (mut passed, mut row) = (0, 0);
+        while row < self.items.div_ceil(LANES) {
+            let ends = warp::shuffle(self.ends, row, LANES);
+            visit(passed + (ends & warp::lanes_below()).count_ones(), row < own_rows);
+            (passed, row) = (passed + ends.count_ones(), row + 1);
         }
     }
 }

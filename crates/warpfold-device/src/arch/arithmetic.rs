@@ -66,6 +66,12 @@ pub fn fma_f32(a: f32, b: f32, c: f32) -> f32 {
     compute!("fma.rn.f32 {}, {}, {}, {};", reg32, reg32 a, reg32 b, reg32 c)
 }
 
+/// `a * b + c`, rounded once and then cut to `0.0..=1.0`. NaN becomes 0.
+#[inline(always)]
+pub fn saturating_fma_f32(a: f32, b: f32, c: f32) -> f32 {
+    compute!("fma.rn.sat.f32 {}, {}, {}, {};", reg32, reg32 a, reg32 b, reg32 c)
+}
+
 /// `a * b + c`, rounded once.
 #[inline(always)]
 pub fn fma_f64(a: f64, b: f64, c: f64) -> f64 {

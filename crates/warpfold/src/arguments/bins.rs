@@ -59,6 +59,8 @@ pub struct Bins<E> {
     high: E,
     closed: bool,
     count: u32,
+    /// The [`exact_scale`] of integers, which is too slow to find for each call.
+    scale: Option<(u32, u32)>,
 }
 
 impl<E: Element<Edge = E>> Bins<E> {
@@ -66,12 +68,15 @@ impl<E: Element<Edge = E>> Bins<E> {
     pub fn even(range: impl Interval<E>, count: usize) -> Result<Self> {
         let (low, high, closed) = range.ends();
         check_edges(&[low, high])?;
-        let bins = Self { low, high, closed, count: bin_count("bins", count as u64)? };
+        let count = bin_count("bins", count as u64)?;
+        let scale = (E::INFINITY_BITS.is_none() && size_of::<E>() <= 4)
+            .then(|| exact_scale::<E>(count.into(), rank(high) - rank(low), closed));
+        let bins = Self { low, high, closed, count, scale: scale.flatten() };
         let (low, high, step) = (low.to_f64(), high.to_f64(), bins.step());
         // Eight units in the last place keep the rounded edges in order, and a guess within one bin.
         let distinct = step.is_normal() && step >= 8.0 * f64::EPSILON * low.abs().max(high.abs());
         if E::INFINITY_BITS.is_some() && !(distinct && step.recip().is_normal()) {
-            return Err(Error::BadBinWidth { low, high, bins: count });
+            return Err(Error::BadBinWidth { low, high, bins: bins.count() });
         }
         Ok(bins)
     }
@@ -98,9 +103,7 @@ impl<E: Element<Edge = E>> Bins<E> {
         if span == count - 1 {
             return Rule::Direct(Direct { low });
         }
-        if size_of::<B>() <= 4
-            && let Some((scale, shift)) = exact_scale(count, width, self.closed)
-        {
+        if let Some((scale, shift)) = self.scale {
             return Rule::Scaled(Scaled { low: self.low.bits() as u32, scale, shift });
         }
         // Long division of the remainder by the width, rounded up, to twice a sample's bits.
@@ -136,19 +139,23 @@ impl<E: Element<Edge = E>> Bins<E> {
         };
 
         // A bound on the guess's error, in bins: from rounding `low`, from the edges' own roundings,
-        // and from the guess's three and the margin's one.
+        // from the guess's three, and in `f64` from one more that its scale has. Three bins more
+        // cover the roundings that do not grow with the count.
         let unit = if double { f64::EPSILON } else { f32::EPSILON.into() } / 2.0;
         let offset =
             scale * ((low - rounded(low)).abs() + 4.0 * f64::EPSILON * low.abs().max(high.abs()));
-        let error = offset + 3.01 * unit * (count + 3.0);
-        let representable =
-            rounded(2.0 * (high - low)).is_finite() && (double || (scale as f32).is_normal());
+        let error = offset + if double { 4.01 } else { 3.01 } * unit * (count + 3.0);
+        let (steps, guess_scale) = (count + 1.0, scale / (count + 1.0));
+        let is_normal =
+            if double { guess_scale.is_normal() } else { (guess_scale as f32).is_normal() };
+        let representable = rounded(2.0 * (high - low)).is_finite() && is_normal;
         let trusted = representable && error < 0.5 && self.count < 1 << 22;
         Rule::EvenFloat(EvenFloat {
             guess_low: bits(low),
-            guess_scale: bits(scale),
+            guess_scale: bits(guess_scale),
+            guess_start: bits(0.5 / steps),
             guess_margin: bits(if trusted { 0.5 - error } else { 0.0 }),
-            guess_bins: bits(count),
+            guess_steps: bits(steps),
             low,
             step,
             scale,
@@ -160,8 +167,8 @@ impl<E: Element<Edge = E>> Bins<E> {
 }
 
 /// A scale and a shift for which `distance * scale >> (32 + shift)` is the bin of each distance in a
-/// range of `width`, and past the last bin for all greater distances.
-fn exact_scale(count: u64, width: u64, closed: bool) -> Option<(u32, u32)> {
+/// range of `width`, and past the last bin for all greater distances. A narrow `B` needs no shift.
+fn exact_scale<B>(count: u64, width: u64, closed: bool) -> Option<(u32, u32)> {
     if count >= width || width > u32::MAX.into() {
         return None;
     }
@@ -170,7 +177,8 @@ fn exact_scale(count: u64, width: u64, closed: bool) -> Option<(u32, u32)> {
     while rest != 0 {
         (common, rest) = (rest, common % rest);
     }
-    let (shift, steps) = (((width - 1) / count).ilog2(), u128::from(width / common));
+    let shift = if size_of::<B>() <= 2 { 0 } else { ((width - 1) / count).ilog2() };
+    let steps = u128::from(width / common);
     let exact = u128::from(count / common) << (32 + shift);
     // A scale that is too large by less than a step over the whole width changes no bin. One that is
     // too small by as much moves only whole quotients, which suits a closed range with none but its end.
@@ -213,8 +221,12 @@ mod tests {
         let wide = [65_535, 65_536, 256_000, 1_000_003, 3 << 30, u32::MAX.into()];
         let mut scaled = 0;
         for (width, count) in (2..200).chain(wide).flat_map(|w| (1..260).map(move |c| (w, c))) {
-            for closed in [false, true] {
-                let Some((scale, shift)) = exact_scale(count, width, closed) else { continue };
+            let of_both_kinds = |closed| {
+                let narrow = exact_scale::<u16>(count, width, closed).filter(|_| width < 1 << 16);
+                [exact_scale::<u32>(count, width, closed), narrow].map(|found| (closed, found))
+            };
+            for (closed, found) in [false, true].into_iter().flat_map(of_both_kinds) {
+                let Some((scale, shift)) = found else { continue };
                 let bin = |distance: u64| (distance * u64::from(scale)) >> (32 + shift);
                 for edge in 1..=count {
                     let first = (edge * width).div_ceil(count) + u64::from(closed && edge == count);
@@ -224,7 +236,11 @@ mod tests {
                 scaled += 1;
             }
         }
-        assert!(scaled > 30_000, "only {scaled} have a scale");
-        assert!(exact_scale(256, 256_000, false).and(exact_scale(256, 65_535, true)).is_some());
+        assert!(scaled > 60_000, "only {scaled} have a scale");
+        assert!(
+            exact_scale::<u32>(256, 256_000, false)
+                .and(exact_scale::<u16>(256, 65_535, true))
+                .is_some()
+        );
     }
 }

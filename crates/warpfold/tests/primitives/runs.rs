@@ -151,6 +151,25 @@ fn expanding_by_every_type_of_length() {
     });
 }
 
+/// A warp marks the ends in 1024 items at a time, and fills runs of 128 or more by themselves.
+#[test]
+fn expanding_runs_on_both_sides_of_long() {
+    let Rig { mut q, mut random } = Rig::new(8);
+    each!(T in [u8, u64, [u16; 3]] => for longest in [70, 128, 140, 1100] {
+        let lengths = random.vec(200_000 / longest, |random| {
+            if random.one_in(5) { 0 } else { random.below(longest + 1) as u32 }
+        });
+        let values = random.bits::<T>(lengths.len());
+        let runs = values.iter().zip(&lengths);
+        let expected =
+            Vec::from_iter(runs.flat_map(|(&value, &length)| vec![value; length as usize]));
+        let (values, lengths) = (random.input(&values), random.input(&lengths));
+        let (mut out, mut count) = (random.output(expected.len()), random.output(1));
+        q.expand(&values, &lengths, &mut out, &mut count).unwrap();
+        assert_same(&q.to_vec(&out).unwrap(), &expected, &(type_name::<T>(), longest));
+    });
+}
+
 #[test]
 fn counting_sorts() {
     let rig = &mut Rig::new(6);
