@@ -5,6 +5,7 @@ mod bundle;
 mod clippy_device;
 mod kernel_crate;
 mod mutate;
+mod ptxas_times;
 mod simulator;
 mod suite;
 mod workspace;
@@ -27,6 +28,8 @@ enum Command {
     Simulator(simulator::Options),
     /// Weaken each barrier, fence, release and acquire in turn, and see whether a test fails.
     Mutate(mutate::Options),
+    /// Time ptxas on each built-in kernel, into benches/results/ptxas.csv.
+    PtxasTimes,
     /// Generate the tables and plots of docs/performance.md from benches/results.
     Report(suite::Arguments),
     /// Pack the tests and benchmarks into target/bundle, for a GPU machine with no Rust.
@@ -38,6 +41,7 @@ fn main() -> ExitCode {
         Command::BuildPtx(options) => build_ptx::run(&options),
         Command::ClippyDevice => clippy_device::run(),
         Command::Bundle(options) => bundle::run(&options),
+        Command::PtxasTimes => ptxas_times::run(),
         Command::Report(arguments) => suite::run("report", &arguments),
         Command::Counts(arguments) => suite::run("counts", &arguments),
         Command::Simulator(options) => simulator::run(&options),

@@ -9,6 +9,8 @@ pub struct Budget {
     pub shared_per_128b: f64,
     /// Whether global atomics are limited, as they are unless the bins overflow shared memory.
     pub few_atomics: bool,
+    /// The bytes of scratch that accumulators for the bins may add.
+    pub scratch_for_bins: u64,
 }
 
 impl Budget {
@@ -19,6 +21,7 @@ impl Budget {
         instr_per_byte: 3.5,
         shared_per_128b: 4.0,
         few_atomics: true,
+        scratch_for_bins: 0,
     };
     pub const SCATTERED_TRAFFIC: f64 = 1.15;
     pub const FLOAT_BINS_INSTR_PER_BYTE: f64 = 5.0;

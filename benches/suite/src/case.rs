@@ -79,6 +79,10 @@ impl Case {
         smaller.iter().map(|log_items| 1 << log_items).chain([self.largest_timed]).collect()
     }
 
+    pub(crate) fn steady_setting(&self) -> Setting {
+        self.steady
+    }
+
     pub(crate) fn counted_settings(&self) -> impl Iterator<Item = Setting> {
         let whole = self.whole_gpu_items.map(|items| Setting { items, multiprocessors: WHOLE_GPU });
         [self.steady].into_iter().chain(whole)

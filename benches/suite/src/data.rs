@@ -147,7 +147,12 @@ impl Random {
     /// The offsets of segments that cover `items` items.
     pub fn offsets(&mut self, items: usize, cut: Cut) -> Vec<u32> {
         let (mut offsets, mut end) = (vec![0], 0);
+        let mut restart = 0;
         while end < items {
+            // A power law's few giants would make the mix of lengths depend on the size. So it repeats.
+            if matches!(cut, Cut::PowerLaw) && end >= restart {
+                (*self, restart) = (Self::default(), end + (1 << 18));
+            }
             end += match cut {
                 Cut::Mean(mean) => self.0.usize(mean / 2..=mean + mean / 2),
                 Cut::PowerLaw => (1 << 16) / self.0.usize(1..=1 << 16),

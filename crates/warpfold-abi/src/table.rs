@@ -29,9 +29,20 @@ pub type Weighted<B, F> = Bins<Samples<B>, Over<F>, F>;
 pub type ByIndex<B, F> = Bins<Indices<B>, Over<F>, F>;
 pub type StoreMap<M> = Store<Mapped<M, <M as Map>::Output>>;
 
-/// Calls `$entry!(name, KernelType)` for each built-in kernel of `$family`.
+/// Calls `$entry!(name, KernelType)` for each built-in kernel of `$family`, or of `all`.
 #[macro_export]
 macro_rules! table {
+    (all, $entry:ident) => {
+        $crate::table!(reduce, $entry);
+        $crate::table!(rows, $entry);
+        $crate::table!(segments, $entry);
+        $crate::table!(segmented_scan, $entry);
+        $crate::table!(scan, $entry);
+        $crate::table!(select, $entry);
+        $crate::table!(histogram, $entry);
+        $crate::table!(by_index, $entry);
+        $crate::table!(elementwise, $entry);
+    };
     (reduce, $entry:ident) => {
         $crate::rows!($entry, "reduce_", |X| ReduceBy<X>;
             @sums @narrow_sums

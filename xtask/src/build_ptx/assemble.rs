@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use warpfold_build::Architecture;
 
-use super::sass;
+use super::sass::{self, Loads};
 use crate::workspace;
 
 /// The environment file pins the version of ptxas, so it is part of every cache key.
@@ -25,6 +25,7 @@ pub struct Resources {
     pub spill_bytes: u32,
     pub stack_bytes: u32,
     pub shared_bytes: u32,
+    pub loads: Loads,
 }
 
 impl Assembly {
@@ -36,7 +37,7 @@ impl Assembly {
         fs::write(folder.join("kernel.ptx"), ptx)?;
 
         let mut problems: Vec<_> = ptxas(&folder, Architecture::Sm75)?.err().into_iter().collect();
-        let resources = match ptxas(&folder, Architecture::Sm90)? {
+        let mut resources = match ptxas(&folder, Architecture::Sm90)? {
             Ok(log) => Resources::parse(&log),
             Err(rejection) => {
                 problems.push(rejection);
@@ -52,6 +53,7 @@ impl Assembly {
             let mut nvdisasm = workspace::cuda_tool("nvdisasm")?;
             workspace::stdout_of(nvdisasm.arg("--print-code").arg(folder.join("sm_90.cubin")))
         })?;
+        resources.loads = Loads::of(&disassembly);
         problems.extend(
             sass::problems(&disassembly)
                 .iter()
@@ -103,6 +105,7 @@ impl Resources {
             spill_bytes: total(" bytes spill stores"),
             stack_bytes: total(" bytes stack frame"),
             shared_bytes: total(" bytes smem"),
+            loads: Loads::default(),
         }
     }
 }

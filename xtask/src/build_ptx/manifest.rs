@@ -12,7 +12,8 @@ pub const FILE_NAME: &str = "manifest.csv";
 const TITLE: &str =
     "# Written by `cargo xtask build-ptx`. Resources are those that ptxas reports for sm_90.";
 const HASH_PREFIX: &str = "# sources: ";
-const COLUMNS: &str = "kernel,ptx_bytes,registers,spill_bytes,stack_bytes,static_shared_bytes";
+const COLUMNS: &str =
+    "kernel,ptx_bytes,registers,spill_bytes,stack_bytes,static_shared_bytes,bytes_in_flight";
 
 #[derive(Default)]
 pub struct Manifest {
@@ -50,10 +51,14 @@ impl Manifest {
 
     /// Adds or replaces a kernel's line. It has no `resources` if ptxas rejected it.
     pub fn insert(&mut self, kernel: &Kernel, resources: Option<Resources>) {
-        let resources = resources.map_or(",,,".to_owned(), |used| {
+        let resources = resources.map_or(",,,,".to_owned(), |used| {
             format!(
-                "{},{},{},{}",
-                used.registers, used.spill_bytes, used.stack_bytes, used.shared_bytes
+                "{},{},{},{},{}",
+                used.registers,
+                used.spill_bytes,
+                used.stack_bytes,
+                used.shared_bytes,
+                used.loads.bytes
             )
         });
         self.rows.insert(kernel.name.clone(), format!("{},{resources}", kernel.ptx.len()));
@@ -70,19 +75,21 @@ impl fmt::Display for Manifest {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::build_ptx::sass::Loads;
 
     #[test]
     fn a_partial_build_keeps_other_rows_and_drops_the_hash() {
         let text =
-            format!("{TITLE}\n{HASH_PREFIX}abc\n{COLUMNS}\nscan,9,40,0,0,0\nsum,7,32,0,0,0\n");
+            format!("{TITLE}\n{HASH_PREFIX}abc\n{COLUMNS}\nscan,9,40,0,0,0,0\nsum,7,32,0,0,0,0\n");
         let complete = Manifest::parse(Some(&text));
         assert_eq!(complete.to_string(), text);
 
         let mut partial = complete.incomplete();
+        let loads = Loads { bytes: 64, width: 16 };
         let resources =
-            Resources { registers: 48, spill_bytes: 4, stack_bytes: 8, shared_bytes: 16 };
+            Resources { registers: 48, spill_bytes: 4, stack_bytes: 8, shared_bytes: 16, loads };
         partial.insert(&Kernel { name: "scan".into(), ptx: "ret;".into() }, Some(resources));
-        let expected = text.replace("abc", "incomplete").replace("9,40,0,0,0", "4,48,4,8,16");
+        let expected = text.replace("abc", "incomplete").replace("9,40,0,0,0,0", "4,48,4,8,16,64");
         assert_eq!(partial.to_string(), expected);
     }
 }

@@ -7,6 +7,7 @@ mod manifest;
 mod rust_cuda;
 mod sass;
 mod source_hash;
+mod streaming;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -104,8 +105,9 @@ fn publish(
     let assemblies: Vec<_> =
         kernels.par_iter().map(|kernel| Assembly::of(&kernel.ptx)).collect::<Result<_>>()?;
     for (kernel, assembly) in kernels.iter().zip(assemblies) {
-        problems
-            .extend(assembly.problems.iter().map(|problem| format!("{}: {problem}", kernel.name)));
+        let slow = assembly.resources.map(|used| streaming::problems(&kernel.name, used));
+        let broken = assembly.problems.into_iter().chain(slow.into_iter().flatten());
+        problems.extend(broken.map(|problem| format!("{}: {problem}", kernel.name)));
         manifest.insert(kernel, assembly.resources);
         files.insert(kernel.file_name(), kernel.ptx.clone());
     }

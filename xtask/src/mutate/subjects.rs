@@ -17,7 +17,6 @@ const fn built_in(kernel: &'static str, tests: &'static [&'static str]) -> Subje
 /// Only the host crate's own test can make the look-back run out of tags.
 const LAST_TAG: &str = "runtime::tests::the_look_back";
 
-/// Expanding segments has no synchronisation. It is listed so that any it gains is mutated.
 pub const SUBJECTS: &[Subject] = &[
     built_in("reduce_sum_b32", &["reduce::", "ordering::a_fold"]),
     built_in("rows_sum_b32", &["rows::", "ordering::a_warp"]),

@@ -73,6 +73,8 @@ pub fn tally(indices: impl Iterator<Item = usize>, bins: usize) -> Vec<u32> {
 /// Sets the budget for a table of `bins` accumulators of type `T`.
 pub fn budget_bins<T>(p: &mut Problem, bins: usize) {
     p.budget.launches = 2;
+    // An accumulator may be twice as wide as a bin, and scratch grows to twice what is needed.
+    p.budget.scratch_for_bins = (4 * bins * size_of::<T>()) as u64;
     p.budget.few_atomics = bins * size_of::<T>() <= Budget::SHARED_BYTES;
 }
 

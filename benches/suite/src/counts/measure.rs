@@ -24,14 +24,15 @@ fn counted(simulator: &Simulator, enqueue: impl FnOnce() -> Result<()>) -> Resul
 }
 
 /// Counts the second call, after checking the first, which also sets the queue's scratch up.
-pub fn warpfold(simulator: &Simulator, problem: &Problem) -> Result<Counts> {
+/// The bytes of that come second.
+pub fn warpfold(simulator: &Simulator, problem: &Problem) -> Result<(Counts, u64)> {
     let (stream, buffers) = (Stream::new(StreamFlags::DEFAULT, None)?, Buffers::new(problem)?);
     let mut queue = Queue::new(&stream)?;
     let run = WarpfoldRun::new(problem, &buffers, &mut queue)?;
     run.check(&mut queue)?;
     let counts = counted(simulator, || run.enqueue(&mut queue))?;
     queue.wait()?;
-    Ok(counts)
+    Ok((counts, queue.scratch_bytes()))
 }
 
 /// CUB keeps nothing between calls, so one is both counted and checked.

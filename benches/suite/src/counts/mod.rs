@@ -5,13 +5,15 @@ mod gate;
 mod measure;
 mod row;
 mod table;
+mod tenfold;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Instant;
 use std::{fs, mem, thread};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use cub_baseline::{Cub, Runtime};
 use cust::context::legacy::{Context, ContextFlags};
 use cust::device::Device;
@@ -36,6 +38,9 @@ pub struct Options {
     /// Write nothing, and fail if counts.csv is out of date or a budget is missed.
     #[arg(long, conflicts_with = "filter")]
     check: bool,
+    /// Write nothing, and fail if ten times the items raise a count, or take too much scratch.
+    #[arg(long, conflicts_with = "check")]
+    tenfold: bool,
     /// Say how long each case takes to simulate.
     #[arg(long)]
     verbose: bool,
@@ -51,20 +56,20 @@ struct Counted {
 /// Runs the `counts` command.
 pub fn run(options: &Options) -> Result<()> {
     let cases = cases::matching(options.filter.as_deref().unwrap_or(""))?;
-    let (mut results, mut failures) = (Vec::new(), 0);
-    for result in Counter::new(options.verbose)?.count_all(&cases) {
-        match result {
-            Ok(counted) => results.push(counted),
-            Err(error) => {
-                eprintln!("error: {error:#}");
-                failures += 1;
-            }
-        }
+    let simulator = Simulator::find().context("counts need the simulator: WARPFOLD_DRIVER=sim")?;
+    cust::init(cust::CudaFlags::empty())?;
+    if options.tenfold {
+        let steady = cases.iter().map(|case| (case, case.steady_setting()));
+        return on_all_cores(simulator, steady, |case, _| tenfold::check(simulator, case)).1;
     }
+
+    let counter = Counter::new(simulator, options.verbose)?;
+    let all = cases.iter().flat_map(|case| case.counted_settings().map(move |at| (case, at)));
+    let (results, outcome) = on_all_cores(simulator, all, |case, at| counter.count(case, at));
     if options.filter.is_some() {
         table::print(&results);
     }
-    ensure!(failures == 0, "{failures} cases failed");
+    outcome?;
     if options.filter.is_some() {
         return Ok(());
     }
@@ -95,49 +100,18 @@ struct Counter {
 }
 
 impl Counter {
-    fn new(verbose: bool) -> Result<Self> {
-        let simulator =
-            Simulator::find().context("counts need the simulator: WARPFOLD_DRIVER=sim")?;
-        cust::init(cust::CudaFlags::empty())?;
+    fn new(simulator: &'static Simulator, verbose: bool) -> Result<Self> {
         let library = cub_baseline::build(Runtime::Shim, 90)?;
         // SAFETY: the library was just built, and `new_context` never destroys a context.
         let cub = unsafe { Cub::load(&library) }?;
         Ok(Self { simulator, cub, cache: Cache::open(&library)?, verbose })
     }
 
-    /// Shares the cases among the cores, and returns the results in the cases' order.
-    fn count_all(&self, cases: &[Case]) -> Vec<Result<Counted>> {
-        let jobs = cases.iter().flat_map(|case| case.counted_settings().map(move |at| (case, at)));
-        let jobs = Mutex::new(jobs.enumerate());
-        let next = || jobs.lock().unwrap().next();
-        let results = Mutex::new(Vec::new());
-        let work = || {
-            new_context();
-            while let Some((index, (case, setting))) = next() {
-                let result = self.count(case, setting).map_err(|error| {
-                    let report = self.simulator.report().unwrap_or_default();
-                    // A fault ends its context.
-                    new_context();
-                    error.context(format!("{} at {setting:?} {report}", case.name))
-                });
-                results.lock().unwrap().push((index, result));
-            }
-        };
-        thread::scope(|scope| {
-            for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
-                scope.spawn(work);
-            }
-        });
-        let mut results = results.into_inner().unwrap();
-        results.sort_by_key(|&(index, _)| index);
-        results.into_iter().map(|(_, result)| result).collect()
-    }
-
     fn count(&self, case: &Case, Setting { items, multiprocessors }: Setting) -> Result<Counted> {
         let start = Instant::now();
         let problem = case.problem(items);
         measure::configure(self.simulator, multiprocessors);
-        let ours = measure::warpfold(self.simulator, &problem)?;
+        let (ours, _) = measure::warpfold(self.simulator, &problem)?;
         let middle = Instant::now();
         let count_cub = || measure::cub(self.simulator, &problem, &self.cub);
         let cub = self.cache.get_or(&problem, multiprocessors, count_cub)?;
@@ -149,6 +123,37 @@ impl Counter {
         let cub = Row::new(case, &problem, Library::Cub, cub);
         Ok(Counted { misses: gate::misses(&ours, &cub, problem.budget), ours, cub })
     }
+}
+
+/// Shares `jobs` among the cores. Gives the results in order, and an error if any job printed one.
+fn on_all_cores<'a, T: Send>(
+    simulator: &Simulator,
+    jobs: impl Iterator<Item = (&'a Case, Setting)> + Send,
+    run: impl Fn(&Case, Setting) -> Result<T> + Sync,
+) -> (Vec<T>, Result<()>) {
+    let (jobs, results) = (Mutex::new(jobs.enumerate()), Mutex::new(BTreeMap::new()));
+    let next = || jobs.lock().unwrap().next();
+    let work = || {
+        new_context();
+        while let Some((index, (case, setting))) = next() {
+            let result = run(case, setting).map_err(|error| {
+                let report = simulator.report().unwrap_or_default();
+                eprintln!("error: {} at {setting:?}: {error:#} {report}", case.name);
+                // A fault ends its context.
+                new_context();
+            });
+            results.lock().unwrap().insert(index, result);
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(work);
+        }
+    });
+    let results = results.into_inner().unwrap();
+    let failures = results.values().filter(|result| result.is_err()).count();
+    let outcome = if failures == 0 { Ok(()) } else { Err(anyhow!("{failures} cases failed")) };
+    (results.into_values().flatten().collect(), outcome)
 }
 
 /// Gives this thread a context of its own, so that threads simulate side by side. CUB's shim keeps

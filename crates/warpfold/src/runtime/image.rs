@@ -75,12 +75,4 @@ macro_rules! built_in {
     };
 }
 
-table!(reduce, built_in);
-table!(rows, built_in);
-table!(segments, built_in);
-table!(segmented_scan, built_in);
-table!(scan, built_in);
-table!(select, built_in);
-table!(histogram, built_in);
-table!(by_index, built_in);
-table!(elementwise, built_in);
+table!(all, built_in);

@@ -1,6 +1,10 @@
 //! The rules that every kernel's machine code must keep, checked on the output of nvdisasm.
 
+mod loads;
+
 use std::collections::{BTreeSet, HashMap};
+
+pub use self::loads::Loads;
 
 /// Accesses whose state space is found at run time. They are slower than `LDG`, `LDS` and the like.
 const GENERIC_ACCESSES: [&str; 4] = ["LD", "ST", "ATOM", "RED"];
@@ -30,6 +34,10 @@ struct Program<'a> {
 struct Instruction<'a> {
     /// Without modifiers.
     opcode: &'a str,
+    /// With them.
+    mnemonic: &'a str,
+    /// The whole instruction.
+    text: &'a str,
     /// The label that it names.
     target: Option<&'a str>,
     /// Whether the next instruction can follow it.
@@ -85,7 +93,13 @@ impl<'a> Instruction<'a> {
         // A branch can also take its condition as a first operand.
         let is_conditional = text.starts_with('@') || (opcode == "BRA" && text.contains(','));
         let falls_through = is_conditional || !matches!(opcode, "BRA" | "EXIT" | "RET");
-        Some(Self { opcode, target, falls_through })
+        Some(Self { opcode, mnemonic, text, target, falls_through })
+    }
+
+    /// The numbers of the registers that it names, the result's first.
+    fn registers(&self) -> impl Iterator<Item = u32> {
+        let words = self.text.split(|c: char| !c.is_ascii_alphanumeric());
+        words.filter_map(|word| word.strip_prefix('R')?.parse().ok())
     }
 }
 
@@ -93,11 +107,13 @@ impl<'a> Instruction<'a> {
 mod tests {
     use super::*;
 
-    fn problems_in(lines: &[&str]) -> Vec<String> {
+    pub(super) fn listing(lines: &[&str]) -> String {
         let address = |line: &&str| if line.ends_with(':') { "" } else { "  /*0010*/  " };
-        let listing: String =
-            lines.iter().map(|line| format!("{}{line}\n", address(line))).collect();
-        problems(&listing).into_iter().collect()
+        lines.iter().map(|line| format!("{}{line}\n", address(line))).collect()
+    }
+
+    fn problems_in(lines: &[&str]) -> Vec<String> {
+        problems(&listing(lines)).into_iter().collect()
     }
 
     #[test]

@@ -1,5 +1,8 @@
 //! Packs the tests and benchmarks into a folder that runs on a GPU machine with no Rust.
 
+mod sweep;
+
+use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -18,12 +21,17 @@ const MAX_BYTES: u64 = 50_000_000;
 const TESTED: [&str; 2] = ["crates/warpfold", "kernels-gpu/fixtures"];
 /// The kernels that tests read at run time, instead of embedding them.
 const LOADED_PREFIX: &str = "collectives_";
+/// How cargo builds the benchmark program.
+const BENCH_BUILD: &[&str] = &["--release", "--package=warpfold-bench", "--no-default-features"];
 
 #[derive(clap::Args)]
 pub struct Options {
     /// The GPU that CUB is compiled for. A newer one compiles CUB's PTX, which takes minutes.
     #[arg(long, default_value_t = 90)]
     compute_capability: u32,
+    /// Add builds with other tile shapes and look-back delays, for the part `sweep` to compare.
+    #[arg(long)]
+    sweep: bool,
     /// Then run the bundle on the simulator, at small sizes and recording no times: these parts, or all.
     #[arg(long, num_args = 0.., value_name = "PART")]
     simulate: Option<Vec<String>>,
@@ -36,6 +44,9 @@ pub fn run(options: &Options) -> Result<()> {
     add_tests(&bundle, &built)?;
     let simulator = link_simulator(&built)?;
     add_benchmarks(&bundle, &simulator, options.compute_capability)?;
+    if options.sweep {
+        sweep::add(&bundle)?;
+    }
     fs::copy(workspace::path("benches/bundle/run"), bundle.join("run"))?;
     let mut git = Command::new("git");
     git.args(["describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"]);
@@ -64,7 +75,7 @@ fn fresh_folder(relative: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn copy_stripped(program: &str, to: &Path) -> Result<()> {
+fn copy_stripped(program: impl AsRef<OsStr>, to: &Path) -> Result<()> {
     stdout_of(Command::new("strip").arg(program).arg("-o").arg(to)).map(drop)
 }
 
@@ -96,10 +107,7 @@ fn add_tests(bundle: &Path, built: &[Value]) -> Result<()> {
 
 /// Adds the optimised benchmark program, its cases and CUB.
 fn add_benchmarks(bundle: &Path, simulator: &Path, compute_capability: u32) -> Result<()> {
-    let built = cargo_messages(
-        "build",
-        &["--release", "--package=warpfold-bench", "--no-default-features"],
-    )?;
+    let built = cargo_messages("build", BENCH_BUILD)?;
     let program = built.iter().find_map(|artifact| artifact["executable"].as_str());
     copy_stripped(program.context("cargo built no program")?, &bundle.join("warpfold-bench"))?;
 
