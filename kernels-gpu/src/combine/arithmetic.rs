@@ -225,7 +225,7 @@ impl<C: Class> Combine for Matches<C> {
 
     #[inline(always)]
     fn lift(self, item: C::Bits, _: u64) -> u64 {
-        matches(self.0, Chunk::<_, 1>::splat(item)).into()
+        matches(self.0, Chunk::<_, 1>::splat(item), 1).into()
     }
 
     #[inline(always)]
@@ -245,7 +245,7 @@ impl<C: Class> Combine for Matches<C> {
 
     #[inline(always)]
     fn piece<const N: usize>(self, piece: &Piece<C::Bits, N>) -> u64 {
-        (matches(self.0, piece.items) & piece.present).count_ones().into()
+        matches(self.0, piece.items, piece.present).count_ones().into()
     }
 }
 

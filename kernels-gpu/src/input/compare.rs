@@ -30,9 +30,13 @@ pub fn set_if_at_most<W: Word>(bits: u32, bit: usize, a: W, b: W) -> u32 {
     }
 }
 
-/// A bit for each item that passes the test. Bits past the last item are clear.
+/// Those bits of `among` whose items pass the test.
 #[inline(always)]
-pub fn matches<C: Class, const N: usize>(interval: Interval<C>, items: Chunk<C::Bits, N>) -> u32 {
+pub fn matches<C: Class, const N: usize>(
+    interval: Interval<C>,
+    items: Chunk<C::Bits, N>,
+    among: u32,
+) -> u32 {
     let (mut inside, mut invert) = (0, interval.invert);
     let word = |key: Key<C>| key.into() as u32;
     if size_of::<C::Bits>() == 1 && N >= 8 {
@@ -61,7 +65,7 @@ pub fn matches<C: Class, const N: usize>(interval: Interval<C>, items: Chunk<C::
             inside = set_if_at_most(inside, item, distance, interval.span);
         }
     }
-    (inside ^ invert) & Chunk::<C::Bits, N>::ALL
+    arch::bitwise::<{ (0xf0 ^ 0xcc) & 0xaa }>(inside, invert, among)
 }
 
 /// The top bit of each byte for which `byte - low <= span`, wrapping; the other bits are clear.
@@ -90,7 +94,7 @@ impl<C: Class> Load for Matching<C> {
         // SAFETY: the caller's contract.
         let mut tile = unsafe { self.items.load(window, fill, context) };
         for row in 0..V {
-            tile[row].present &= matches(self.interval, tile[row].items);
+            tile[row].present = matches(self.interval, tile[row].items, tile[row].present);
         }
         tile
     }
@@ -127,7 +131,7 @@ impl<B: Bits> Load for Changes<B> {
             let difference: Chunk<B, N> = words::build(|word| items.word(word) ^ before.word(word));
             let mut changes = 0;
             if size_of::<B>() == 1 {
-                changes = matches(nonzero, difference);
+                changes = matches(nonzero, difference, tile[row].present);
             } else {
                 for item in 0..N {
                     changes |= u32::from(difference.get(item).into() != 0) << item;

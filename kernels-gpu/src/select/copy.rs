@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use warpfold_device::warp::{self, LANES};
-use warpfold_device::{Global, Shared, arch};
+use warpfold_device::{Global, Shared, arch, words};
 
 /// This lane's first index in a copy of `size`-byte units to `target`. Lanes are shifted so that
 /// their requests start on sectors, which makes some of these negative.
@@ -21,7 +21,7 @@ pub unsafe fn spread<T: Pod>(count: u32, to: Global<T>, read: impl Fn(u32, u32) 
     const BATCH: u32 = 4;
     let mut next = first_index(to.address(), size_of::<T>() as u32);
     let mut to = to.at(next as i32 as u64);
-    let mut copy = |next: u32, guarded: bool| {
+    let copy = |next: u32, to: Global<T>, guarded: bool| {
         for slot in 0..BATCH {
             let index = next.wrapping_add(slot * LANES);
             if (!guarded && slot > 0) || index < count {
@@ -29,13 +29,15 @@ pub unsafe fn spread<T: Pod>(count: u32, to: Global<T>, read: impl Fn(u32, u32) 
                 unsafe { to.at(slot * LANES).store(read(next, slot * LANES)) };
             }
         }
-        to = to.at(BATCH * LANES);
     };
-    while next.wrapping_sub(warp::lane()).wrapping_add(BATCH * LANES) <= count {
-        copy(next, false);
-        next = next.wrapping_add(BATCH * LANES);
+    let whole = count.wrapping_add(warp::lane()).wrapping_sub(next) / (BATCH * LANES);
+    let last = next.wrapping_add(whole * BATCH * LANES);
+    while next != last {
+        copy(next, to, false);
+        (next, to) = (next.wrapping_add(BATCH * LANES), to.at(BATCH * LANES));
     }
-    copy(next, true);
+    // Pinned, so that the loop does not work out the last batch's addresses too.
+    copy(arch::pin(last), Global::new(words::pin(to.address())), true);
 }
 
 /// Copies `count` items.

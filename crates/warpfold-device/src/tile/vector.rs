@@ -110,6 +110,14 @@ pub unsafe fn store_all<T: Pod, const N: usize, const V: usize>(
     window: Window<N, V>,
     chunks: [Chunk<T, N>; V],
 ) {
+    if window.aligned && window.is_full() && is_vector::<T, N>() && items_are_aligned(array) {
+        let mine = array.at(window.first).cast::<Chunk<T, N>>().at(window.lane());
+        for row in 0..V {
+            // SAFETY: the chunk is to be written, and is aligned.
+            unsafe { mine.at(row as u32 * window.lanes).store_wide(chunks[row]) };
+        }
+        return;
+    }
     let (whole, present) = (|row| window.holds_whole(row), |row| window.present(row));
     // SAFETY: the caller's contract.
     unsafe { store_rows(array, window, chunks, whole, window.cut_rows(), present) }

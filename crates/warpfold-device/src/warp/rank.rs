@@ -14,9 +14,9 @@ pub fn rank_rows<const N: usize, const V: usize>(counts: [u32; V], first: u32) -
     let (mut ranks, mut next) = ([0; V], first);
     for group in 0..V.div_ceil(32 / bits) {
         let rows = group * 32 / bits..V.min((group + 1) * 32 / bits);
-        let mut packed = 0;
-        for row in rows.clone() {
-            packed += counts[row] << ((row - rows.start) * bits);
+        let mut packed = counts[rows.start];
+        for row in rows.start + 1..rows.end {
+            packed = arch::multiply_add(counts[row], 1 << ((row - rows.start) * bits), packed);
         }
         let upto = inclusive_scan(packed, LANES, |left, right| left + right);
         let before = arch::pin(upto - packed);
