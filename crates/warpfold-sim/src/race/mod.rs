@@ -148,12 +148,12 @@ impl History {
             barrier: block.barrier,
             order,
         };
-        let offset = |lane: usize| (request.addresses[lane] - request.base) as usize;
         let first_stamp = time * WARP as Stamp;
         let claim = Claim { role: Role::of(effect), horizon: observer.horizon, first_stamp };
         for lane in each(shadow.claim(request, claim)) {
             observer.thread.lane = lane;
-            let (page, cells) = shadow.cells(offset(lane), request.bytes);
+            let (page, cells) =
+                shadow.cells((request.addresses[lane] - request.base) as usize, request.bytes);
             for cell in cells {
                 if let Err(stamp) = observer.visit(page, cell, first_stamp + lane as Stamp) {
                     let (other, event) = observer.identify(stamp);

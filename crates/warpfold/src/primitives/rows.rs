@@ -13,7 +13,7 @@ use super::InputOf;
 use super::reduce::collect;
 use crate::arguments::Lowered;
 use crate::error::expect_len;
-use crate::runtime::Call;
+use crate::runtime::{Call, blocks_for};
 use crate::{Array, ArrayMut, Built, Dense, Operation, Queue, Result, RowShape};
 
 /// # Matrices
@@ -97,10 +97,10 @@ impl Queue<'_> {
 fn parts_for(work: u64, tile: u64, sets: u64, resident: u64) -> u64 {
     let wanted = if sets == 1 { resident } else { (ROW_WAVES * resident).div_ceil(sets) };
     let worthwhile = (work / tile).min((work / (8 * tile)).max(resident.div_ceil(sets)));
-    match work.div_ceil(MAX_SERIAL_TILES * tile) {
-        needed if sets == 1 && needed > resident => needed.next_multiple_of(resident),
-        needed => wanted.min(worthwhile).max(needed).max(1),
-    }
+    let most = MAX_SERIAL_TILES * tile;
+    let needed =
+        if sets == 1 { blocks_for(work, most, most, resident) } else { work.div_ceil(most) };
+    wanted.min(worthwhile).max(needed).max(1)
 }
 
 /// Reduces `rows` rows, cut short at `length`, into `out`, which has room for them.
